@@ -9,6 +9,7 @@ local cases = {
   { "device, in L2", "device", math.min(p.small, math.floor(device:attribute("l2CacheSize") / 2)) },
   { "device", "device", p.large },
   { "managed, on the device", "managed", p.managed },
+  { "device, of that size", "device", p.managed }, -- the smaller the buffer, the more of it is in the cache
   { "pinned, small", "pinned", p.small },
   { "pinned", "pinned", math.floor(p.large / 2) },
 }
@@ -31,5 +32,6 @@ claim("Host memory is further away than device memory.", versus(r.pinned, r.devi
   "It is %s device memory.", relative(r.pinned, r.device))
 answer([[One thread's load from a random address takes %s from the L2 cache, %s from device memory, and %s from pinned host
   memory. Over a small pinned buffer, which needs fewer address translations, it takes %s. From managed memory that is on
-  the device it takes %s. Real kernels hide this behind many loads in flight.]],
-  load("device, in L2"), load("device"), load("pinned"), load("pinned, small"), load("managed, on the device"))
+  the device it takes %s, against %s from a device buffer of the same %s. Real kernels hide this behind many loads in flight.]],
+  load("device, in L2"), load("device"), load("pinned"), load("pinned, small"), load("managed, on the device"),
+  load("device, of that size"), units.bytes(p.managed))
