@@ -25,13 +25,15 @@ measure("copy engine, down", engine, h, d)
 measure("kernel, up", kernel, d, h)
 measure("kernel, down", kernel, h, d)
 
--- The other direction runs for longer than the timed copy. Pinning is slow, so it goes round a small buffer.
+-- As in nvbandwidth, the other direction moves twice the bytes, so that it outlasts the timed copy.
+-- Pinning is slow, so for a large size it goes round a smaller buffer.
 local part = math.ceil(p.size / 2)
-local backH, backD = alloc.pinned(part), alloc.device(part)
+local back = math.min(2 * p.size, math.max(part, 256 * MiB))
+local backH, backD = alloc.pinned(back), alloc.device(back)
 local function against(copy, backDst, backSrc)
   return function(dst, src)
     copy(dst, src)
-    for _ = 1, 4 do memcpyAsync(backDst, backSrc, down) end
+    for _ = 1, math.ceil(2 * p.size / back) do memcpyAsync(backDst, backSrc, down) end
   end
 end
 measure("copy engine, up during down", against(engine, backH, backD), d, h, { only = up })
@@ -82,5 +84,4 @@ end
 
 answer("Pinned memory goes up at %s and down at %s. %s %s", units.rate(upload.rate), units.rate(download.rate),
   #problems > 0 and table.concat(problems, " ") or link and "Nothing looks wrong." or "The link's limit is unknown.",
-  [[The link's limit is for one way, before packet overhead; the device's is halved, since a copy's bytes count once.
-  A "during" row has a small buffer going the other way, and can read higher than gpulab run duplex does.]])
+  "The link's limit is for one way, before packet overhead; the device's is halved, since a copy's bytes count once.")
