@@ -4,20 +4,27 @@ import json
 import time
 
 import cupy
+import cupyx
 
 BATCH, BATCHES = 500, 401
 
 stream = cupy.cuda.Stream()
-host, device = cupy.cuda.alloc_pinned_memory(4096), cupy.empty(4096, "u1")
+host, device = cupyx.empty_pinned(4096, "u1"), cupy.empty(4096, "u1")
 nothing = cupy.RawKernel('extern "C" __global__ void nothing(char *p) {}', "nothing")
 
 
 def copies() -> None:
     # The runtime's own call, which is the quickest that CuPy offers.
-    copy, dst, src, handle = cupy.cuda.runtime.memcpyAsync, device.data.ptr, host.ptr, stream.ptr
+    copy, dst, src, handle = cupy.cuda.runtime.memcpyAsync, device.data.ptr, host.ctypes.data, stream.ptr
     kind = cupy.cuda.runtime.memcpyHostToDevice
     for _ in range(BATCH):
         copy(dst, src, 4096, kind, handle)
+
+
+def sets() -> None:
+    # What a user would write, which checks the sizes as gpulab does.
+    for _ in range(BATCH):
+        device.set(host, stream)
 
 
 def launches() -> None:
@@ -27,7 +34,7 @@ def launches() -> None:
 
 figures: dict[str, float] = {}
 with stream:
-    for name, batch in (("copy", copies), ("launch", launches)):
+    for name, batch in (("copy", copies), ("set", sets), ("launch", launches)):
         times = []
         for _ in range(BATCHES):
             start = time.perf_counter()

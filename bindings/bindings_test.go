@@ -37,7 +37,7 @@ type rig struct {
 }
 
 // start opens a session. A profile, as JSON, asks for the simulator.
-func start(t *testing.T, profile string) *rig {
+func start(t testing.TB, profile string) *rig {
 	t.Helper()
 	runtime.LockOSThread()
 	r := &rig{}
@@ -75,7 +75,7 @@ func (r *rig) run(name, source string) error {
 	return err
 }
 
-func (r *rig) must(t *testing.T, name, source string) {
+func (r *rig) must(t testing.TB, name, source string) {
 	t.Helper()
 	if err := r.run(name, source); err != nil {
 		t.Fatalf("%v\n%s", err, r.notes.String())

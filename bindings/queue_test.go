@@ -3,11 +3,15 @@ package bindings_test
 import (
 	"fmt"
 	"io"
+	"slices"
 	"testing"
+
+	lua "github.com/yuin/gopher-lua"
 
 	"github.com/gpulab/gpulab/bindings"
 	"github.com/gpulab/gpulab/internal/driver"
 	"github.com/gpulab/gpulab/internal/driver/sim"
+	"github.com/gpulab/gpulab/internal/lab"
 	"github.com/gpulab/gpulab/internal/op"
 	"github.com/gpulab/gpulab/internal/session"
 )
@@ -43,5 +47,60 @@ local nothing, config = loadModule("testdata/nothing.ptx").nothing, {grid = 1, b
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkLayers shows what each layer adds to the real driver's cost of an unchecked copy, by the method of
+// benchmarks/calls.lua. The layers take turns, since a shared host drifts by more than they differ.
+func BenchmarkLayers(b *testing.B) {
+	if !onGPU {
+		b.Skip("it needs a GPU")
+	}
+	const batch = 500
+	r := start(b, "")
+	r.must(b, "setup", fmt.Sprintf(`
+		h, d, s = alloc.pinned(4*KiB), alloc.device(4*KiB), stream()
+		local h, d, s = h, d, s
+		function unguarded() for _ = 1, %[1]d do onlyTheDriver(d, h, s) end end
+		function guarded() for _ = 1, %[1]d do memcpyAsync(d, h, s) end end`, batch))
+	r.Lab.Observers = nil
+	L, drv := r.VM.L, r.Lab.Driver()
+	object := func(name string) any { return L.GetGlobal(name).(*lua.LUserData).Value }
+	h, d, s := object("h").(*lab.Buffer), object("d").(*lab.Buffer), driver.Stream(object("s").(*lab.Stream).Handle)
+	check := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	queue := func(*lua.LState) int {
+		check(drv.CopyAsync(driver.Ptr(d.Address), driver.Ptr(h.Address), h.Size, s))
+		return 0
+	}
+	L.SetGlobal("onlyTheDriver", L.NewFunction(queue))
+	inGo := L.NewFunction(func(*lua.LState) int {
+		for range batch {
+			queue(nil)
+		}
+		return 0
+	})
+	layers := map[string]lua.LValue{"go": inGo, "lua": L.GetGlobal("unguarded"), "gpulab": L.GetGlobal("guarded")}
+	times := map[string][]float64{}
+	// One protected call around them all keeps its cost out of the batches.
+	_, err := r.VM.Call(L.NewFunction(func(L *lua.LState) int {
+		for b.Loop() {
+			for name, layer := range layers {
+				L.Push(layer)
+				before := drv.Now()
+				L.Call(0, 0)
+				times[name] = append(times[name], (drv.Now()-before)/batch*1e9)
+				check(drv.SyncStream(s))
+			}
+		}
+		return 0
+	}))
+	check(err)
+	for name, t := range times {
+		slices.Sort(t)
+		b.ReportMetric(t[len(t)/10], name+"-ns/copy")
 	}
 }
