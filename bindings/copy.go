@@ -21,7 +21,7 @@ var copyBindings = []binding{{
 	example: pair + "local s = stream()\nmemcpyAsync(d, h, s)\ns:sync()", fn: func(c *call) int { return memcpy(c, true) },
 }, {
 	name: "memset", params: "b Buffer, byte integer, bytes? size", cuda: "cuMemsetD8; cudaMemset",
-	summary: "Sets bytes on the legacy stream. Despite its name it waits only for pinned memory.",
+	summary: "Sets bytes on the legacy stream. It does not wait for device memory, and CUDA promises a wait only for pinned memory.",
 	example: "memset(alloc.device(4*MiB), 0)", fn: func(c *call) int { return memset(c, false) },
 }, {
 	name: "memsetAsync", params: "b Buffer, byte integer, bytes? size, stream? Stream", cuda: "cuMemsetD8Async; cudaMemsetAsync",

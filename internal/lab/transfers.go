@@ -165,7 +165,7 @@ func (l *Lab) MemcpyStaged(dst, src *Buffer, how op.Staging, s *Stream) error {
 	})
 }
 
-// Memset sets bytes. The synchronous form takes no stream, and waits only for pinned memory.
+// Memset sets bytes. The synchronous form takes no stream, and promises a wait only for pinned memory.
 func (l *Lab) Memset(b *Buffer, value byte, bytes int64, s *Stream, async bool) error {
 	c := l.begin(op.Set, named("memset", async))
 	s = c.on(s)
