@@ -291,6 +291,7 @@ func TestAnswersComeFromTheMachine(t *testing.T) {
 		{"is-async-really-async", `{"stagingBytes": 65536}`, "fddff", "up to 64 KiB"},
 		{"zero-copy-vs-copy", `{"attributes": {"pageableMemoryAccess": 1}, "rates": {"up": 10e9}}`, "ffhd", "loses from 8 reads"},
 		{"malloc-in-kernel", `{"attributes": {"pageableMemoryAccess": 1}}`, "h", "Yes."},
+		{"access-latency", `{"times": {"deviceLoad": 2e-7, "cacheLoad": 2e-7}}`, "h", "201 ns, against 201 ns from a device buffer of the same 128 MiB"},
 		{"peer-copy", `{"devices": 2}`, "h", "With peer access it runs at"},
 		{"numa-placement", `{"numaNodes": 2}`, "h", "from node 1 is"},
 		{"managed-prefetch", `{"attributes": {"concurrentManagedAccess": 0}}`, "", "cannot be tested here"},
