@@ -10,7 +10,6 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/gpulab/gpulab/internal/driver"
-	"github.com/gpulab/gpulab/internal/host"
 	"github.com/gpulab/gpulab/internal/luavm"
 	"github.com/gpulab/gpulab/internal/manual"
 	"github.com/gpulab/gpulab/internal/measure"
@@ -185,7 +184,7 @@ func (a *api) raise(name string, err error) {
 	if !strings.HasPrefix(err.Error(), name+" ") {
 		err = fmt.Errorf("%s: %w", name, err)
 	}
-	if errors.Is(err, host.ErrUnsupported) || driver.CodeOf(err) == driver.NotSupported || driver.CodeOf(err) == driver.PeerUnsupported {
+	if driver.IsUnsupported(err) {
 		a.Unsupported = err
 	}
 	a.VM.Raise(err)

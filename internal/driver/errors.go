@@ -3,6 +3,8 @@ package driver
 import (
 	"errors"
 	"fmt"
+
+	"github.com/gpulab/gpulab/internal/host"
 )
 
 // Code is a CUresult.
@@ -102,6 +104,12 @@ func CodeOf(err error) Code {
 		return e.Code
 	}
 	return 0
+}
+
+// IsUnsupported reports the errors that say that the card, the driver or the system lacks a feature.
+func IsUnsupported(err error) bool {
+	code := CodeOf(err)
+	return errors.Is(err, host.ErrUnsupported) || code == NotSupported || code == PeerUnsupported
 }
 
 // IsFault reports the errors after which CUDA is dead in this process: illegal address, time-out,

@@ -54,10 +54,11 @@ func (c *stagedCopy) next() (offset, size int64) {
 func (g *gpu) CopyStaged(dst, src driver.Ptr, size int64, how op.Staging) (err error) {
 	c := g.current
 	// Smaller slots queue for the driver's lock, and larger ones fall out of the CPU's cache.
-	if how.Threads = cmp.Or(how.Threads, min(max(runtime.NumCPU()*3/4, 1), 12)); how.Up {
-		how.Slot = cmp.Or(how.Slot, 4<<20)
+	slot := int64(2 << 20)
+	if how.Up {
+		slot = 4 << 20
 	}
-	how.Slot = cmp.Or(how.Slot, 2<<20)
+	how.Slot, how.Threads = cmp.Or(how.Slot, slot), cmp.Or(how.Threads, min(max(runtime.NumCPU()*3/4, 1), 12))
 	threads := int(min(int64(how.Threads), size>>20+1))
 	for len(c.stagers) < threads {
 		s := &stager{gpu: &gpu{}, jobs: make(chan *stagedCopy, 1), node: host.AnyNode}

@@ -2,21 +2,19 @@ package drivertest
 
 import (
 	"bytes"
-	"errors"
 	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/gpulab/gpulab/internal/builtin"
 	"github.com/gpulab/gpulab/internal/driver"
-	"github.com/gpulab/gpulab/internal/host"
 	"github.com/gpulab/gpulab/internal/op"
 )
 
 // offered skips the test where the card, the driver or the system lacks the feature.
 func (r rig) offered(err error) {
 	r.Helper()
-	if errors.Is(err, host.ErrUnsupported) || driver.CodeOf(err) == driver.NotSupported || driver.CodeOf(err) == driver.PeerUnsupported {
+	if driver.IsUnsupported(err) {
 		r.Skip(err)
 	}
 	r.ok(err)
