@@ -141,6 +141,16 @@ func TestConsoleEvaluates(t *testing.T) {
 	open(t, t.TempDir(), "NO_COLOR=").enter(`error("x")`, `\x1b\[31merror:`).send("os.exit(5)\r").ends(5)
 }
 
+func TestAnInputListsARepeatedCheckOnce(t *testing.T) {
+	c := open(t, t.TempDir())
+	for range 2 {
+		c.enter(`for _ = 1, 3 do expect(true, "fi" .. "ne") end`, `checked: fine`)
+	}
+	if c.send("\x04").ends(0); strings.Count(c.screen, "checked: fine") != 2 {
+		t.Errorf("got %q", c.screen)
+	}
+}
+
 func TestOutputErasesAProgressBar(t *testing.T) {
 	open(t, t.TempDir()).enter(`s = sweep({n = {1, 2}}, function(p) print("cell") end)`, `\(0/2\)[^\n]*\r\x1b\[Kcell\r\n`)
 }

@@ -68,6 +68,7 @@ type api struct {
 	pristine  *lua.LTable           // the globals before any script ran
 	noted     map[string]bool
 	kept      map[*measure.Result]bool // among the result's facts
+	listed    map[listing]bool
 
 	timing  string      // the bench or trace that is running
 	methods *methodPool // of the innermost sweep
@@ -76,7 +77,10 @@ type api struct {
 
 // Install adds the API to a session's Lua state.
 func Install(s *session.Session) {
-	a := &api{Session: s, manual: Manual(), classes: map[string]*class{}, described: map[lua.LValue]string{}, noted: map[string]bool{}, kept: map[*measure.Result]bool{}, given: s.Params}
+	a := &api{
+		Session: s, manual: Manual(), classes: map[string]*class{}, described: map[lua.LValue]string{},
+		noted: map[string]bool{}, kept: map[*measure.Result]bool{}, listed: map[listing]bool{}, given: s.Params,
+	}
 	globals := s.VM.L.G.Global
 	globals.RawSetString("device", a.wrap("device", theDevice{}))
 	for _, t := range topics() {

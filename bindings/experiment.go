@@ -3,7 +3,6 @@ package bindings
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +17,12 @@ import (
 	"github.com/gpulab/gpulab/internal/suggest"
 	"github.com/gpulab/gpulab/internal/units"
 )
+
+// listing is a check within one input of the console, or within a script.
+type listing struct {
+	report.Expectation
+	input int
+}
 
 var experimentBindings = []binding{{
 	name: "experiment", params: "about table", returns: "table",
@@ -69,8 +74,9 @@ var experimentBindings = []binding{{
 		ok := lua.LVAsBool(c.arg("condition").LValue)
 		text := c.arg("text").text()
 		c.end()
-		if e := (report.Expectation{What: text, OK: ok}); !slices.Contains(c.Result.Expectations, e) || c.Interactive && c.methods == nil {
-			c.Add(e)
+		if e := (listing{report.Expectation{What: text, OK: ok}, c.Lab.Input}); !c.listed[e] {
+			c.listed[e] = true
+			c.Add(e.Expectation)
 		}
 		return c.returns(ok)
 	},
