@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpulab/gpulab/bindings"
 	"github.com/gpulab/gpulab/internal/cli"
+	"github.com/gpulab/gpulab/internal/driver"
 	"github.com/gpulab/gpulab/internal/driver/cuda"
 	"github.com/gpulab/gpulab/internal/driver/sim"
 	"github.com/gpulab/gpulab/internal/library"
@@ -39,6 +40,11 @@ type rig struct {
 // start opens a session. A profile, as JSON, asks for the simulator.
 func start(t testing.TB, profile string) *rig {
 	t.Helper()
+	return startThrough(t, profile, func(d driver.Driver) driver.Driver { return d })
+}
+
+func startThrough(t testing.TB, profile string, wrap func(driver.Driver) driver.Driver) *rig {
+	t.Helper()
 	runtime.LockOSThread()
 	r := &rig{}
 	c := session.Config{Install: bindings.Install, Out: session.NewWriter(&r.out), Evidence: session.NewWriter(&r.out), Err: session.NewWriter(&r.notes), Spec: "cuda"}
@@ -57,6 +63,7 @@ func start(t testing.TB, profile string) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
+	c.Driver = wrap(c.Driver)
 	r.Session = session.New(c)
 	t.Cleanup(func() {
 		if err := r.Reset(); err != nil && !c.Driver.Simulated() {
@@ -303,5 +310,25 @@ func TestAnswersComeFromTheMachine(t *testing.T) {
 				t.Errorf("got %s: %s", got, r.Result.Answer)
 			}
 		})
+	}
+}
+
+// ailing is a hot card in a poor slot, which no profile describes.
+type ailing struct{ driver.Driver }
+
+func (ailing) Throttled(int) string { return "heat" }
+func (ailing) Link(int) driver.Link {
+	return driver.Link{Generation: 4, Width: 8, NowGeneration: 3, CardGeneration: 5, CardWidth: 16}
+}
+
+func TestSurveySaysWhatIsWrong(t *testing.T) {
+	r, survey := startThrough(t, "{}", func(d driver.Driver) driver.Driver { return ailing{d} }), library.Tool("survey")
+	r.must(t, survey.File, survey.Source)
+	for _, want := range []string{
+		"narrow: x8, where the card has x16", "slow: PCIe 4.0, where the card has 5.0", "stayed at PCIe 3.0", "throttled: the GPU's clocks are held down by heat",
+	} {
+		if strings.Count(r.Result.Answer, want) != 1 {
+			t.Errorf("want %q once in: %s", want, r.Result.Answer)
+		}
 	}
 }

@@ -78,8 +78,12 @@ end
 local node = cpuNode()
 problem(device.numa and node and node ~= device.numa,
   "This process runs on NUMA node %s and the GPU is on node %s; start it on the GPU's.", tostring(node), tostring(device.numa))
-for name, result in pairs(r) do
-  for _, warning in ipairs(result.warnings) do problem(warning:match("^throttled"), "For %s: %s.", name, warning) end
+local said = {}
+for _, result in pairs(r) do
+  for _, warning in ipairs(result.warnings) do
+    problem(warning:match("^throttled") and not said[warning], "It ran %s; check its cooling and power limit.", warning)
+    said[warning] = true
+  end
 end
 
 answer("Pinned memory goes up at %s and down at %s. %s %s", units.rate(upload.rate), units.rate(download.rate),
