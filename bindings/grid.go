@@ -52,6 +52,11 @@ func columnOf(heading string) report.Column {
 
 // cellOf converts a value for a column. If it is a benchmark, it is noted under the name.
 func (g *grid) cellOf(v lua.LValue, column int, name string) report.Cell {
+	return g.cellNotedAs(v, column, name, name)
+}
+
+// cellNotedAs is cellOf for a benchmark that the notes under the table call otherwise than its fact does.
+func (g *grid) cellNotedAs(v lua.LValue, column int, factName, name string) report.Cell {
 	unit := g.Columns[column].Unit
 	result, measured := goValue(v).(*timing.Result)
 	if !measured {
@@ -64,7 +69,7 @@ func (g *grid) cellOf(v lua.LValue, column int, name string) report.Cell {
 
 	fact := report.Benchmark(result, unit)
 	g.Columns[column].Unit = fact.Unit
-	g.benchmarks = append(g.benchmarks, tabledBenchmark{name: name, result: result, fact: fact})
+	g.benchmarks = append(g.benchmarks, tabledBenchmark{name: factName, result: result, fact: fact})
 	if method := result.Explain(); !slices.Contains(g.methods, method) {
 		g.methods = append(g.methods, method)
 	}

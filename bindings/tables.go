@@ -3,6 +3,8 @@ package bindings
 import (
 	"fmt"
 
+	lua "github.com/yuin/gopher-lua"
+
 	"github.com/gpulab/gpulab/internal/report"
 	"github.com/gpulab/gpulab/internal/timeline"
 )
@@ -53,6 +55,8 @@ func (c *call) gridOf(title string, headings []string, rows []value) *grid {
 		g.Columns = append(g.Columns, columnOf(heading))
 	}
 
+	// If the first cell does not tell the rows apart, the notes name a row by all its cells before the first benchmark.
+	needsMoreCells := someStartAlike(rows)
 	for i, row := range rows {
 		values := row.list()
 		if len(values) > len(headings) {
@@ -61,17 +65,33 @@ func (c *call) gridOf(title string, headings []string, rows []value) *grid {
 		}
 		cells := make([]report.Cell, len(headings))
 		label := fmt.Sprintf("row %d", i+1)
+		labelInNotes := label
+		isLeading := true
 		for j, v := range values {
-			cells[j] = g.cellOf(v, j, label+", "+g.Columns[j].Name)
-			// A first cell that is not itself a benchmark names those in its row.
-			if j == 0 && cells[0].Measured == nil {
+			column := ", " + g.Columns[j].Name
+			cells[j] = g.cellNotedAs(v, j, label+column, labelInNotes+column)
+			isLeading = isLeading && cells[j].Measured == nil
+			switch {
+			case isLeading && j == 0:
+				// A first cell that is not itself a benchmark names the facts of those in its row.
 				label = cells[0].String()
+				labelInNotes = label
+			case isLeading && needsMoreCells:
+				labelInNotes += ", " + cells[j].String()
 			}
 		}
 		g.Rows = append(g.Rows, cells)
 	}
 	g.addNotes()
 	return g
+}
+
+func someStartAlike(rows []value) bool {
+	firstCells := map[lua.LValue]bool{}
+	for _, row := range rows {
+		firstCells[row.table().RawGetInt(1)] = true
+	}
+	return len(firstCells) < len(rows)
 }
 
 // keepFacts saves the samples of a table's benchmarks, each once, so that gpulab compare sees them.
