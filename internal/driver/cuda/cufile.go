@@ -60,7 +60,7 @@ const (
 // cuFileFailure takes every refusal for a missing feature, since the other ways to read do not need cuFile.
 func cuFileFailure(call string, status int) error {
 	return driver.Unsupportedf("cuFile refused this machine or this file (status %d from %s); "+
-		`see cufile.log, or use way = "direct"`, status, call)
+		`see cufile.log, give a container the host's /run/udev, or use way = "direct"`, status, call)
 }
 
 // startCuFile returns the route that reads will take. The library stays open until the process ends.
@@ -101,7 +101,11 @@ func (*gpu) ReadByCuFile(dst driver.Ptr, from host.FileRange, stop func() bool) 
 	}
 	var handle uintptr
 	description := cuFileDescription{kind: byDescriptor, descriptor: int32(from.File.Fd())}
-	if err := cuFileRegister.call(uintptr(unsafe.Pointer(&handle)), uintptr(unsafe.Pointer(&description))); err != nil {
+	// cuFile opens the file a second time, by its name.
+	err = host.WhileNamed(from.File, func() error {
+		return cuFileRegister.call(uintptr(unsafe.Pointer(&handle)), uintptr(unsafe.Pointer(&description)))
+	})
+	if err != nil {
 		return 0, err
 	}
 	// This function returns nothing, so what looks like its status means nothing.

@@ -19,7 +19,13 @@ void readByCuFile(u8 *dst, const std::string &path, size_t offset, size_t bytes,
   OpenFile file(path, O_DIRECT);
   Description description = {byDescriptor, {file.descriptor}, nullptr};
   void *handle;
-  CHECK(opened.error || enrol(&handle, &description).error ? cudaErrorNotSupported : cudaSuccess);
+  // cuFile opens the file again by the name that Linux gives for it, which for a temporary one leads nowhere.
+  char name[4096] = {};
+  const std::string descriptor = "/proc/self/fd/" + std::to_string(file.descriptor);
+  const bool isLinked = readlink(descriptor.c_str(), name, sizeof name - 1) > 0 && symlink(descriptor.c_str(), name) == 0;
+  const bool failed = opened.error || enrol(&handle, &description).error;
+  if (isLinked) unlink(name);
+  CHECK(failed ? cudaErrorNotSupported : cudaSuccess);
   for (size_t done = 0; done < bytes;) {
     const ssize_t count = readSome(handle, dst + done, bytes - done, offset + done, 0);
     mustSucceed(count > 0, "cuFileRead");
