@@ -84,8 +84,9 @@ local results = benchEach(loops, { method = "latency", bytes = 0 })
 report.table(string.format("%d steps, each of %s on the CPU and %s on the GPU",
   p.steps, units.time(p.cpuTime), units.time(p.gpuTime)), results)
 
+-- This is so short that Lua's own time would show, so native makes the calls with no Lua between.
 local itemAlone = fact(".item() on an idle GPU",
-  bench(function() item(1) end, { method = "latency", bytes = 0 }))
+  bench(function() item(1) end, { method = "latency", bytes = 0, native = true }))
 
 -- pairs gives each name and value of a table, and _ stands for one that is not needed.
 local expected = alloc.pageable(onHost.size):fill(1)

@@ -38,7 +38,8 @@ local function timeBeside(work)
       work()
     end
   end)
-  local result = bench(launch, { during = other, budget = 0.2 })
+  -- native makes the call with no Lua, which would add a sixth to so short a time.
+  local result = bench(launch, { during = other, budget = 0.2, native = true })
   done = true
   other:join()
   return result
