@@ -9,7 +9,7 @@ local p = experiment {
   keywords = [[KV cache offload, KV cache swap, swap blocks, paged attention blocks to CPU,
     swap in and swap out, scattered blocks, block size for offloading, vLLM CPU offload,
     transfer delays decode, tail latency of a kernel during transfers]],
-  params = { size = 16 * MiB, from = 4 * KiB, to = 256 * KiB, grid = 4, weights = 128 * MiB },
+  params = { size = 16 * MiB, from = 4 * KiB, to = 256 * KiB, grid = 2, weights = 128 * MiB },
   least = { size = 1, from = 1, to = 1, grid = 1, weights = 1 },
 }
 
@@ -52,8 +52,13 @@ local ways = {
   { name = "loop", clock = "gpu", options = { way = "loop" } },
   { name = "kernel", clock = "host", options = { way = "kernel" } },
   { name = SMALL_KERNEL, clock = "host", options = { way = "kernel", grid = p.grid } },
-  { name = "staging", clock = "gpu", options = { way = "staging" } },
 }
+-- A kernel's writes across the link hold other kernels up so much that even two blocks can be many.
+if p.grid > 1 then
+  local smallest = { way = "kernel", grid = 1 }
+  table.insert(ways, { name = "kernel with grid 1", clock = "host", options = smallest })
+end
+table.insert(ways, { name = "staging", clock = "gpu", options = { way = "staging" } })
 
 -- Not every driver has batches. tryFeature returns false and why, if a function used a missing
 -- feature.
@@ -223,6 +228,21 @@ local function closeTo(setting, best)
   return close
 end
 
+--- Names the way with the shortest tail, among the best and those that are close to it.
+---@param setting table
+---@param best string
+---@param close string[]
+---@return string
+local function leastDisturbing(setting, best, close)
+  local chosen = best
+  for _, name in ipairs(close) do
+    if setting.tails[name] < setting.tails[chosen] then
+      chosen = name
+    end
+  end
+  return chosen
+end
+
 local rows = {}
 local winners = {}
 local curves = { up = {}, down = {} }
@@ -237,10 +257,12 @@ for _, setting in ipairs(settings) do
     series[way.name] = series[way.name] or {} -- a or b gives b if a is nil.
     table.insert(series[way.name], { setting.width, result.rate })
   end
-  setting.best = fastest(setting, math.huge)
+  local best = fastest(setting, math.huge)
+  local close = closeTo(setting, best)
+  setting.advised = leastDisturbing(setting, best, close)
   setting.gentlest = fastest(setting, GENTLE) or NO_WAY
-  local close = table.concat(closeTo(setting, setting.best), "; ")
-  table.insert(winners, { setting.direction, setting.width, setting.best, close, setting.gentlest })
+  table.insert(winners,
+    { setting.direction, setting.width, best, table.concat(close, "; "), setting.gentlest })
 end
 
 report.table(
@@ -301,10 +323,11 @@ if loadRanOut then
   table.insert(caveats, "Some transfers by a kernel ran out meanwhile, so their tails may be low.")
 end
 
-answer([[For speed alone, upload by %s; download by %s. The table of winners says which others were
-  not clearly slower. Beside a running kernel, use the fastest way that kept its 99th percentile
-  under %.2f times what it was alone. For uploads that was %s; for downloads, %s. Alone, that
-  percentile was %s before the runs and %s after, so take smaller differences for noise. %s]],
-  bySize("up", "best"), bySize("down", "best"), GENTLE,
+answer([[For speed alone, upload by %s; download by %s. Where ways were about as fast, that is the
+  one that delayed another kernel least. Beside a running kernel, use the fastest way that kept its
+  99th percentile under %.2f times what it was alone. For uploads that was %s; for downloads, %s.
+  Alone, that percentile was %s before the runs and %s after, so take smaller differences for
+  noise. %s]],
+  bySize("up", "advised"), bySize("down", "advised"), GENTLE,
   bySize("up", "gentlest"), bySize("down", "gentlest"),
   units.time(aloneBefore.host), units.time(aloneAfter.host), table.concat(caveats, " "))
