@@ -3,10 +3,11 @@
 
 local p = experiment {
   question = "Do files, pageable memory and scattered blocks move at the link's rate?",
-  params = { file = "", fileSize = 2 * GiB, large = 256 * MiB, grid = 16 },
+  params = { file = "", fileSize = 2 * GiB, large = 256 * MiB, upGrid = 2, downGrid = 1 },
 }
 
 local SMALL = 8 * MiB
+local PAUSE = 5 * ms -- The staging threads are asleep after this long.
 local TAIL_SAMPLES = 3000
 
 local transfers = stream { nonBlocking = true }
@@ -53,6 +54,10 @@ local function measureStaging(title, dst, src, fromPinned)
     cases[mover] = checked(dst, src, mover, function() return memcpyStaged(dst, src, options) end)
   end
   record(title, cases, { method = "latency" })
+  if src.size == SMALL then
+    local function pause() sleep(PAUSE) end
+    record(title .. " after a pause", cases, { method = "latency", setup = pause, samples = 21 })
+  end
 end
 
 for name, size in pairs { large = p.large, small = SMALL } do
@@ -109,35 +114,40 @@ end
 ---@param src Buffer
 ---@param count integer
 ---@param width integer
-local function measureBlocks(title, dst, src, count, width)
+---@param grid integer It limits the kernel, for the sake of another one.
+local function measureBlocks(title, dst, src, count, width, grid)
   local to, from = scatter(count, width), scatter(count, width)
-  local byKernel = { grid = p.grid }
-  local function kernel() memcpyBlocks(dst, to, src, from, width, transfers, byKernel) end
+  local function kernel() memcpyBlocks(dst, to, src, from, width, transfers) end
+  local function limited() memcpyBlocks(dst, to, src, from, width, transfers, { grid = grid }) end
   local function batch() memcpyBlocks(dst, to, src, from, width, transfers, { way = "batch" }) end
 
   src:random(2)
   local sums = {}
-  for i, move in ipairs { kernel, batch } do
+  for i, move in ipairs { kernel, limited, batch } do
     dst:fill(0)
     move()
     transfers:sync()
     sums[i] = dst:checksum()
   end
-  expect(sums[1] == sums[2] and dst:slice(to[1], width):equals(src:slice(from[1], width)), "the data arrived")
+  local allAlike = sums[1] == sums[2] and sums[1] == sums[3]
+  expect(allAlike and dst:slice(to[1], width):equals(src:slice(from[1], width)), "the data arrived")
 
   record(title, {
     kernel = kernel,
+    limited = limited,
     batch = batch,
     ["from Lua"] = { kernel, native = false },
     ["one copy"] = function() memcpyAsync(dst, src, count * width, transfers) end,
   }, { method = "latency", native = true })
   recordTail(title .. ", tail alone")
   -- A graph is launched quickly enough to keep the link busy, however many blocks it moves.
-  local graph = capture(transfers, kernel)
-  recordTail(title .. ", tail", function() graph:launch(transfers) end)
+  for name, move in pairs { kernel = kernel, limited = limited } do
+    local graph = capture(transfers, move)
+    recordTail(title .. ", tail with " .. name, function() graph:launch(transfers) end)
+  end
 end
 
 local onHost, onDevice = alloc.pinned(64 * MiB), alloc.device(64 * MiB)
-measureBlocks("blocks up", onDevice, onHost, 2048, 16 * KiB)
-measureBlocks("blocks down", onHost, onDevice, 2048, 16 * KiB)
-measureBlocks("small blocks up", onDevice, onHost, 1000, 4 * KiB)
+measureBlocks("blocks up", onDevice, onHost, 2048, 16 * KiB, p.upGrid)
+measureBlocks("blocks down", onHost, onDevice, 2048, 16 * KiB, p.downGrid)
+measureBlocks("small blocks up", onDevice, onHost, 1000, 4 * KiB, p.upGrid)

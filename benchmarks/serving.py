@@ -29,6 +29,8 @@ def staging_rows(mover: str) -> list[Row]:
         title = f"`memcpyStaged` by the {mover}"
         rows.append(rate_row(f"{title}, 256 MiB {way}", f"large {way}", mover, "pinned", "pinned"))
         rows.append(rate_row(f"{title}, 8 MiB {way}", f"small {way}", mover, "pageable `memcpy`", "pageable"))
+        paused = f"small {way} after a pause"
+        rows.append(rate_row("The same, after a pause", paused, mover, "pageable `memcpy`", "pageable"))
     rows.append(rate_row(f"`readFile` by the {mover}, 2 GiB cached", "file", mover, "pinned", "pinned"))
     rows.append(rate_row("The same", "file", mover, "safetensors' `load_file`", "safetensors"))
     return rows
@@ -39,13 +41,17 @@ def block_rows(title: str, group: str) -> list[Row]:
         rate_row(f"`memcpyBlocks`, {title}, `native`", group, "kernel", "one copy", "one copy"),
         rate_row("The same", group, "kernel", "`memcpyBatchAsync`", "batch"),
         rate_row("The same, from Lua", group, "from Lua", "one copy", "one copy"),
-        Row(
-            title="A kernel's 99th percentile meanwhile",
-            ours=f"{group}, tail",
-            peer="alone",
-            theirs=f"{group}, tail alone",
-            unit="µs",
-        ),
+    ]
+
+
+def tail_rows(group: str) -> list[Row]:
+    def tail_row(title: str, load: str) -> Row:
+        return Row(title=title, ours=f"{group}, tail with {load}", peer="alone", theirs=f"{group}, tail alone", unit="µs")
+
+    return [
+        tail_row("Another kernel's 99th percentile meanwhile", "kernel"),
+        rate_row("Those blocks with a small `grid`", group, "limited", "one copy", "one copy"),
+        tail_row("That percentile then", "limited"),
     ]
 
 
@@ -53,7 +59,9 @@ ROWS = [
     *staging_rows("engine"),
     *staging_rows("kernel"),
     *block_rows("2,048 × 16 KiB up", "blocks up"),
+    *tail_rows("blocks up"),
     *block_rows("2,048 × 16 KiB down", "blocks down"),
+    *tail_rows("blocks down"),
     *block_rows("1,000 × 4 KiB up", "small blocks up"),
 ]
 
@@ -90,7 +98,7 @@ def measure_round(gpulab: str, params: list[str], weights: Path | None) -> Figur
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("params", nargs="*", help="key=value for serving.lua, such as grid=8")
+    parser.add_argument("params", nargs="*", help="key=value for serving.lua, such as upGrid=4")
     parser.add_argument("--gpulab", default="gpulab")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()

@@ -74,6 +74,19 @@ func TestExportedStagingDeliversItsData(t *testing.T) {
 	}
 }
 
+func TestExportedStagingGoesRoundItsRing(t *testing.T) {
+	program, err := exportOf(t, "test", `
+		local size = 40*MiB + 1
+		local d, h, back = alloc.device(size + 3):slice(3), alloc.pageable(size):random(1), alloc.pageable(size)
+		memcpyStaged(d, h, {threads = 3})
+		memcpyStaged(back, d, {threads = 2, slot = 5*MiB + 1})
+		back:equals(h)`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	runOnCPU(t, program, 1)
+}
+
 func TestAnExportReadsColdAndStandsInForAMissingFile(t *testing.T) {
 	// The name must stay text in C++.
 	path := filepath.Join(t.TempDir(), `a "b"\ ??= é`)

@@ -22,7 +22,7 @@ var stagedBindings = []binding{
 		summary: "Copies between pageable and device memory, either way, through pinned slots on several " +
 			"threads. It waits for the option stream (the legacy one by default), and returns when the data has " +
 			`arrived. mover is "engine" (the default), which leaves the multiprocessors free, or "kernel", which ` +
-			"needs no driver call for a chunk. threads and slot (bytes) tune it. The first call pins the slots.",
+			"is often faster for an upload. threads and slot (bytes) tune it. The first call pins the slots.",
 		example: "local d, h = alloc.device(16*MiB), alloc.pageable(16*MiB):random()\n" +
 			`print(memcpyStaged(d, h, {threads = 4, mover = "kernel"}))`,
 		fn: memcpyStaged,
@@ -43,7 +43,7 @@ var stagedBindings = []binding{
 		func(_ *api, d lab.Delivery) any { return nilIfZero(reasonOf(d)) }),
 }
 
-// These bound the memory that staging pins, which is two or four slots for each thread.
+// These bound the memory that staging pins, which is at least two slots for each thread.
 const (
 	smallestSlot = 4 * units.KiB
 	largestSlot  = 16 * units.MiB

@@ -33,6 +33,12 @@ local ways = {
   ["already pinned"] = function() memcpy(onDevice, pinned) end,
 }
 
+-- A running kernel can pull the data in place of the copy engine, unless its launch holds the CPU.
+local BY_KERNEL = "staged, by a kernel"
+if not device.launchesBlock then
+  ways[BY_KERNEL] = function() memcpyStaged(onDevice, pageable, { mover = "kernel" }) end
+end
+
 -- Much of this work is the CPU's. The latency method sees it, since it uses the host's clock.
 local results = benchEach(ways, { method = "latency", budget = BUDGET })
 report.table(string.format("Uploading %s", units.bytes(p.size)), results)
@@ -59,10 +65,16 @@ elseif stagingWins == false then
   lead = "Staging pageable data through pinned buffers gains little or nothing here."
 end
 
-answer([[%s For %s, staging (gpulab's memcpyStaged) runs at %s and is %s plain cudaMemcpy.
+local aboutKernel = ""
+if ways[BY_KERNEL] ~= nil then
+  aboutKernel = string.format('With mover = "kernel", which takes multiprocessors, it runs at %s.',
+    units.rate(results[BY_KERNEL].rate))
+end
+
+answer([[%s For %s, staging (gpulab's memcpyStaged) runs at %s and is %s plain cudaMemcpy. %s
   Memory that is already pinned uploads at %s. Pinning the data with cudaHostRegister for the one
   copy is %s plain cudaMemcpy.]],
   lead, units.bytes(p.size),
-  units.rate(staged.rate), relative(staged, byDriver),
+  units.rate(staged.rate), relative(staged, byDriver), aboutKernel,
   units.rate(results["already pinned"].rate),
   relative(results["register, copy, unregister"], byDriver))

@@ -13,6 +13,9 @@ import (
 func (w *writer) useStaging() {
 	w.sources[signature.MovesSource] = true
 	w.use("staging.cu")
+	w.use("stagingengine.cu")
+	w.use("stagingkernel.cu")
+	w.use("stagingcrew.cu")
 }
 
 // staging writes a value of the program's struct Staging.

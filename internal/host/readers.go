@@ -15,12 +15,14 @@ var ErrMemoryGone = errors.New("the CPU could not access the pageable memory; do
 // mostCopyingThreads was chosen by measurement on an H200 with 16 CPUs, from 8 to 16.
 const mostCopyingThreads = 12
 
-// CopyingThreads is how many threads a transfer should use. It goes by the CPUs that the calling thread may
-// run on, and by GOMAXPROCS, which Go sets from a container's quota.
+// UsableCPUs goes by the CPUs that the calling thread may run on, and by GOMAXPROCS, which Go sets from a
+// container's quota.
+func UsableCPUs() int { return min(countAllowedCPUs(), runtime.GOMAXPROCS(0)) }
+
+// CopyingThreads is how many threads a transfer should use.
 func CopyingThreads() int {
-	usable := min(countAllowedCPUs(), runtime.GOMAXPROCS(0))
 	// A quarter of them are left for the driver and for everything else.
-	return min(max(usable*3/4, 1), mostCopyingThreads)
+	return min(max(UsableCPUs()*3/4, 1), mostCopyingThreads)
 }
 
 // readChunk is large enough to keep a disk busy, and small enough for threads to share a file evenly.

@@ -7,7 +7,7 @@ type Mover string
 
 // The movers.
 const (
-	ByEngine Mover = "engine" // The copy engine, with calls of the driver for each chunk.
+	ByEngine Mover = "engine" // The copy engine, which leaves the multiprocessors free.
 	ByKernel Mover = "kernel" // One running kernel, which takes multiprocessors.
 )
 

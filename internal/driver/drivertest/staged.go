@@ -28,7 +28,8 @@ func (r rig) stage(c driver.StagedCopy) driver.Staged {
 }
 
 func stagedCopies(r rig) {
-	const largest = 9*mib + 3
+	// This goes round the copy engine's ring more than once.
+	const largest = 40*mib + 3
 	unaligned := r.alloc(op.Pageable, largest+1) + 1
 	back := r.alloc(op.Pageable, largest)
 	device := r.alloc(op.Device, largest+5) + 5

@@ -80,12 +80,8 @@ const (
 	threadsToFillProcessor = 256
 )
 
-// These are the options of a staged copy whose caller gives none. They are those that package
-// staging picks for a download on a host with 16 CPUs, which the built-in profiles come from.
-const (
-	defaultStagingThreads = 12
-	defaultStagingSlot    = 2 << 20
-)
+// defaultStagingThreads is what package staging picks on a host with 16 CPUs, which the built-in profiles come from.
+const defaultStagingThreads = 12
 
 // These are as in package staging: the least work for one more thread, and the seconds for which a copy waits
 // for its kernel to start.

@@ -16,7 +16,7 @@ import (
 func (g *gpu) CopyStaged(c driver.StagedCopy) (driver.Staged, error) {
 	threads := cmp.Or(c.Threads, defaultStagingThreads)
 	outcome := driver.Staged{Threads: int(min(int64(threads), c.Size/bytesPerStager+1))}
-	slot := cmp.Or(c.Slot, defaultStagingSlot)
+	slot := max(c.Slot, bytesPerStager)
 	limitUp := g.Rates.StagedUp
 	limitDown := g.Rates.StagedDown
 	if c.Mover == op.ByKernel {
@@ -24,7 +24,6 @@ func (g *gpu) CopyStaged(c driver.StagedCopy) (driver.Staged, error) {
 	}
 	if c.Mover == op.ByKernel && outcome.Setback == "" {
 		outcome.ByKernel = c.Size
-		slot = cmp.Or(c.Slot, bytesPerStager)
 		limitUp = g.Rates.KernelUp
 		limitDown = g.Rates.KernelDown
 	}

@@ -1,86 +1,147 @@
 package staging
 
-// With the copy engine, each stager has a stream of its own and two slots. An event for each slot says when
-// the CPU and the engine can swap them.
+// This file is the calling thread's side of the ring (ring.go). It alone calls the driver, so nobody queues for the
+// driver's lock. The link is idle for some microseconds between two copies, so each moves as long a run of chunks
+// as it can without leaving the link or the stagers waiting.
 
-import "cmp"
+import (
+	"cmp"
 
-const engineSlots = 2
-
-// These sizes were chosen by measurement on an H200 with 16 CPUs, from 256 KiB to 8 MiB. Smaller slots
-// queue for the driver's lock, and larger ones fall out of the CPU's cache.
-const (
-	uploadSlot   = 4 << 20
-	downloadSlot = 2 << 20
+	"github.com/gpulab/gpulab/internal/driver"
 )
 
-func engineSlot(up bool) int64 {
-	if up {
-		return uploadSlot
-	}
-	return downloadSlot
+const (
+	// mostQueued is how many copies may be in the stream, each with its event.
+	mostQueued = 4
+	// runsInRing limits a run, so that the stagers have slots to work on meanwhile.
+	runsInRing = 4
+	// The stagers cannot start on a download's run until all of it has come. So a run is at most this part of what
+	// is left, down to shortestRun bytes, and they have little to do after the last.
+	partOfRest  = 8
+	shortestRun = 1 << 20
+)
+
+// copyEngine is what a crew keeps from one copy to the next.
+type copyEngine struct {
+	stream driver.Stream
+	events []driver.Event
+	// nextSlot is where the next copy starts.
+	nextSlot int64
 }
 
-// moveByEngine does this stager's part of a copy. However that ends, it waits for the chunks that it queued.
-func (s *stager) moveByEngine(j *job) (err error) {
-	defer func() { err = cmp.Or(err, s.gpu.SyncStream(s.stream)) }()
-	if err := s.prepare(j, engineSlots); err != nil {
+// move does what is left of a job. However that ends, neither the stagers nor the engine are still at work.
+func (e *copyEngine) move(gpu GPU, stagers []*stager, j *job, shape ringShape) error {
+	if err := e.prepare(gpu); err != nil {
 		return err
 	}
-	if j.Up {
-		return s.upload(j)
+	r := newRing(j, shape, e.nextSlot)
+	e.nextSlot = r.slotOf(r.chunks)
+	results := handOut(stagers, j, r.serve)
+	d := dispatcher{copyEngine: e, ring: r, gpu: gpu}
+	err := d.run()
+	if err != nil {
+		j.abandon()
 	}
-	return s.download(j)
+	if j.abandoned.Load() {
+		err = cmp.Or(err, gpu.SyncStream(e.stream))
+	}
+	return cmp.Or(collect(results, j), err)
 }
 
-func otherSlot(slot int) int { return 1 - slot }
+func (e *copyEngine) prepare(gpu GPU) error {
+	if e.stream == 0 {
+		// The stream is non-blocking, so that it does not wait for the legacy stream.
+		stream, err := gpu.NewStream(true, 0)
+		if err != nil {
+			return err
+		}
+		e.stream = stream
+	}
+	for len(e.events) < mostQueued {
+		const timing, blocking = false, false
+		event, err := gpu.NewEvent(timing, blocking)
+		if err != nil {
+			return err
+		}
+		e.events = append(e.events, event)
+	}
+	return nil
+}
 
-// queue has the copy engine fill or empty a slot, and records the slot's event after that.
-func (s *stager) queue(j *job, c chunk, slot int) error {
-	if err := j.beforeGPU(c); err != nil {
+// dispatcher queues the copies of one job.
+type dispatcher struct {
+	*copyEngine
+	*ring
+	gpu GPU
+	// These count chunks from the first: those that the stagers have finished, and those given to the engine.
+	staged, queued int64
+	// These count copies, and ends has the chunk at which each of the latest ends.
+	copiesQueued, copiesDone int
+	ends                     [mostQueued]int64
+}
+
+func (d *dispatcher) run() error {
+	for d.doneByEngine.Load() < d.chunks && !d.job.abandoned.Load() {
+		if err := d.noteFinishedCopy(); err != nil {
+			return err
+		}
+		length := d.nextRun()
+		if length == 0 {
+			d.job.pause()
+		} else if err := d.queue(length); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noteFinishedCopy gives the slots of the oldest copy to the stagers, if it is done.
+func (d *dispatcher) noteFinishedCopy() error {
+	if d.copiesDone == d.copiesQueued {
+		return nil
+	}
+	oldest := d.copiesDone % mostQueued
+	done, err := d.gpu.QueryEvent(d.events[oldest])
+	if done {
+		d.doneByEngine.Store(d.ends[oldest])
+		d.copiesDone++
+	}
+	return err
+}
+
+// nextRun says how many chunks to queue now, which may be none.
+func (d *dispatcher) nextRun() int64 {
+	if d.copiesQueued-d.copiesDone == mostQueued {
+		return 0
+	}
+	for d.doneByCPU[d.slotOf(d.staged)].Load() == d.staged+1 {
+		d.staged++
+	}
+	left := d.chunks - d.queued
+	beforeRingEnds := d.slots - d.slotOf(d.queued)
+	longest := min(left, beforeRingEnds, max(d.slots/runsInRing, 1))
+	ready := d.staged - d.queued
+	if !d.job.Up {
+		longest = min(longest, max(left/partOfRest, shortestRun/d.slot, 1))
+		ready += d.slots
+	}
+	// While the engine has more to do than is ready, the run can be left to grow.
+	withEngine := d.queued - d.doneByEngine.Load()
+	if ready < min(longest, withEngine) {
+		return 0
+	}
+	return min(ready, longest)
+}
+
+func (d *dispatcher) queue(length int64) error {
+	run := d.span(d.queued, d.queued+length)
+	dst, src := d.job.ends(run)
+	if err := d.gpu.CopyAsync(dst, src, run.size, d.stream); err != nil {
 		return err
 	}
-	dst, src := j.ends(c)
-	copyErr := s.gpu.CopyAsync(dst, src, c.size, s.stream)
-	recordErr := s.gpu.Record(s.copied[slot], s.stream)
-	return cmp.Or(copyErr, recordErr)
-}
-
-// upload fills each slot as soon as the copy engine has emptied it. It takes a chunk only once it
-// has a free slot, so that another stager can have the chunk in the meantime.
-func (s *stager) upload(j *job) error {
-	for slot := 0; ; slot = otherSlot(slot) {
-		if err := s.gpu.SyncEvent(s.copied[slot]); err != nil {
-			return err
-		}
-		next := j.take(s.slotAddress(j, slot))
-		if next.size == 0 {
-			return nil
-		}
-		if err := s.queue(j, next, slot); err != nil {
-			return err
-		}
-	}
-}
-
-// download asks for a chunk in one slot, and empties the other while that chunk is on its way.
-func (s *stager) download(j *job) error {
-	// This is the other slot's chunk. There is none in the first round.
-	var previous chunk
-	for slot := 0; ; slot = otherSlot(slot) {
-		next := j.take(s.slotAddress(j, slot))
-		if next.size > 0 {
-			if err := s.queue(j, next, slot); err != nil {
-				return err
-			}
-		}
-		if err := s.gpu.SyncEvent(s.copied[otherSlot(slot)]); err != nil {
-			return err
-		}
-		j.afterGPU(previous)
-		if next.size == 0 {
-			return nil
-		}
-		previous = next
-	}
+	newest := d.copiesQueued % mostQueued
+	d.queued += length
+	d.ends[newest] = d.queued
+	d.copiesQueued++
+	return d.gpu.Record(d.events[newest], d.stream)
 }

@@ -19,7 +19,8 @@ type fedSlot struct {
 func (k *runningKernel) feed(s *stager, j *job) error {
 	var slots [kernelSlots]fedSlot
 	for i := range slots {
-		slots[i] = fedSlot{signal: &k.signals[s.number*kernelSlots+i], address: s.slotAddress(j, i)}
+		number := s.number*kernelSlots + i
+		slots[i] = fedSlot{signal: &k.signals[number], address: j.pinned.Add(int64(number) * j.slotStride())}
 	}
 	oldest, err := k.postChunks(s, j, &slots)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// leastChunk keeps the driver's cost for each chunk small beside that of copying it.
-	leastChunk = 256 << 10
+	// leastChunk keeps the cost of signalling the kernel small beside that of copying a chunk.
+	leastChunk = 128 << 10
 	// chunkAlignment is a page of the system's.
 	chunkAlignment = 4096
 	// lineBytes is a line of the GPU's caches.
@@ -23,7 +23,15 @@ type job struct {
 	driver.StagedCopy
 	// node is the NUMA node of the thread that asked for the copy.
 	node int
-	// taken counts the bytes that have been handed out, from the start.
+	// maySpin says that there is a CPU for each stager and for the caller, so that spinning holds none of them up.
+	maySpin bool
+	// pinned is the first of the slots.
+	pinned driver.Ptr
+	// fillsPastCaches says that an upload's slots are written straight to memory.
+	fillsPastCaches bool
+	// abandoned says that some thread has failed, so the others must stop.
+	abandoned atomic.Bool
+	// taken counts the bytes that have been handed out for the kernel, from the start.
 	taken atomic.Int64
 	// byKernel counts those that the kernel has moved.
 	byKernel atomic.Int64
@@ -39,15 +47,19 @@ type chunk struct {
 func (j *job) hasMore() bool { return j.taken.Load() < j.Size }
 
 // abandon leaves no chunk to take.
-func (j *job) abandon() { j.taken.Store(j.Size) }
-
-// slotStride is the distance between slots. A chunk need not start at the start of its slot.
-func (j *job) slotStride() int64 {
-	pages := (j.Slot + chunkAlignment - 1) / chunkAlignment
-	return pages*chunkAlignment + host.DirectSlack
+func (j *job) abandon() {
+	j.abandoned.Store(true)
+	j.taken.Store(j.Size)
 }
 
-// take hands out the next part of the copy, for a free slot. Its size is 0 once there is none.
+func wholePages(size int64) int64 {
+	return (size + chunkAlignment - 1) / chunkAlignment * chunkAlignment
+}
+
+// slotStride is the distance between the kernel's slots. A chunk need not start at the start of its slot.
+func (j *job) slotStride() int64 { return wholePages(j.Slot) + host.DirectSlack }
+
+// take hands out the next part of the copy, for a free slot of the kernel. Its size is 0 once there is none.
 func (j *job) take(slot driver.Ptr) chunk {
 	for {
 		offset := j.taken.Load()
@@ -58,7 +70,7 @@ func (j *job) take(slot driver.Ptr) chunk {
 	}
 }
 
-// chunkSizeAt chooses the size of a chunk. Large chunks need fewer calls of the driver, but the
+// chunkSizeAt chooses the size of a chunk. Large chunks need fewer signals, but the
 // link is idle while the CPU fills the first ones of an upload, or empties the last ones of a
 // download. Chunks are therefore small at that edge of the copy, and grow with their distance from
 // it.
@@ -68,7 +80,7 @@ func (j *job) chunkSizeAt(offset int64) int64 {
 	if j.Up {
 		fromIdleEdge = offset
 	}
-	share := fromIdleEdge / int64(j.Threads)
+	share := fromIdleEdge / int64(j.Threads*kernelSlots)
 	share -= share % chunkAlignment
 	return min(max(share, leastChunk), j.Slot, left)
 }
@@ -98,18 +110,26 @@ func (j *job) beforeGPU(c chunk) error {
 	case !j.Up:
 		return nil
 	case j.File != nil && j.File.Direct:
-		return j.File.Part(c.offset, c.size).Read(c.slot.Bytes(j.slotStride()))
+		return j.File.Part(c.offset, c.size).Read(c.slot.Bytes(wholePages(int64(c.pinned-c.slot) + c.size)))
 	case j.File != nil:
 		return j.File.Part(c.offset, c.size).Read(c.pinned.Bytes(c.size))
 	}
-	j.eachHostRange(c, func(inSlot, onHost []byte) { copy(inSlot, onHost) })
+	j.eachHostRange(c, func(inSlot, onHost []byte) { j.fill(inSlot, onHost) })
 	return nil
+}
+
+func (j *job) fill(inSlot, onHost []byte) {
+	if j.fillsPastCaches {
+		host.CopyPastCaches(inSlot, onHost)
+	} else {
+		copy(inSlot, onHost)
+	}
 }
 
 // afterGPU empties the slot of a download.
 func (j *job) afterGPU(c chunk) {
 	if !j.Up && c.size > 0 {
-		j.eachHostRange(c, func(inSlot, onHost []byte) { copy(onHost, inSlot) })
+		j.eachHostRange(c, func(inSlot, onHost []byte) { host.CopyPastCaches(onHost, inSlot) })
 	}
 }
 

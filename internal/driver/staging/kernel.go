@@ -1,7 +1,7 @@
 package staging
 
-// With a kernel, the driver is not called for a chunk, so slots can be small enough to stay in the CPU's
-// cache. lab_stage in kernels/moves.cu has a block for each slot, and the two talk through a signal in pinned
+// With a kernel, the slots can be so few and small that they stay in the CPU's caches, which spares the host's
+// memory. lab_stage in kernels/moves.cu has a block for each slot, and the two talk through a signal in pinned
 // memory. This file starts and ends the kernel, and feeder.go is a stager's side of the talk.
 //
 // Nothing here can wait for ever. A block ends at its deadline whatever the host does, so a long copy takes
@@ -10,7 +10,6 @@ package staging
 
 import (
 	"cmp"
-	"slices"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -20,11 +19,11 @@ import (
 	"github.com/gpulab/gpulab/internal/signature"
 )
 
-// With these three, a trial in C++ on an H200 uploaded at 0.99 of the pinned rate.
+// These were chosen by measurement on an H200 with 16 CPUs. Larger blocks were slower, most of all for downloads.
 const (
 	kernelSlots    = 4
 	kernelSlot     = 256 << 10
-	threadsPerSlot = 1024
+	threadsPerSlot = 256
 )
 
 const (
@@ -72,7 +71,7 @@ func (k *runningKernel) move(gpu GPU, stagers []*stager, j *job) (driver.Setback
 	if gpu.LaunchesBlock() {
 		return driver.LaunchesBlock, nil
 	}
-	if err := k.prepare(gpu, stagers, j); err != nil {
+	if err := k.prepare(gpu); err != nil {
 		return "", err
 	}
 	for j.hasMore() {
@@ -90,25 +89,21 @@ func (k *runningKernel) move(gpu GPU, stagers []*stager, j *job) (driver.Setback
 	return "", nil
 }
 
-// prepare pins all that is needed. That comes before the launch, since giving up old slots waits for the device.
-func (k *runningKernel) prepare(gpu GPU, stagers []*stager, j *job) error {
-	if k.signals == nil {
-		const nonBlocking = true
-		var err error
-		if k.stream, err = gpu.NewStream(nonBlocking, highestPriority); err != nil {
-			return err
-		}
-		const size = int64(unsafe.Sizeof(*k.signals))
-		if k.address, err = gpu.Alloc(pinnedRequest(size)); err != nil {
-			return err
-		}
-		k.signals = (*[op.MostStagingThreads * kernelSlots]signal)(unsafe.Pointer(&k.address.Bytes(size)[0]))
-	}
-	isUnready := func(s *stager) bool { return !s.isReady(j, kernelSlots) }
-	if !slices.ContainsFunc(stagers, isUnready) {
+func (k *runningKernel) prepare(gpu GPU) error {
+	if k.signals != nil {
 		return nil
 	}
-	return onEach(stagers, j, func(s *stager, j *job) error { return s.prepare(j, kernelSlots) })
+	const nonBlocking = true
+	var err error
+	if k.stream, err = gpu.NewStream(nonBlocking, highestPriority); err != nil {
+		return err
+	}
+	const size = int64(unsafe.Sizeof(*k.signals))
+	if k.address, err = gpu.Alloc(pinnedRequest(size)); err != nil {
+		return err
+	}
+	k.signals = (*[op.MostStagingThreads * kernelSlots]signal)(unsafe.Pointer(&k.address.Bytes(size)[0]))
+	return nil
 }
 
 func (k *runningKernel) launchAndFeed(gpu GPU, stagers []*stager, j *job) error {
@@ -131,7 +126,7 @@ func (k *runningKernel) launchAndFeed(gpu GPU, stagers []*stager, j *job) error 
 		return err
 	}
 	k.launched = time.Now()
-	err := onEach(stagers, j, k.feed)
+	err := collect(handOut(stagers, j, k.feed), j)
 
 	anyStarted := false
 	for i := range signals {

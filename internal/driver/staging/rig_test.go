@@ -66,6 +66,7 @@ type fakeGPU struct {
 	// fault is what every query returns once it is set.
 	fault   error
 	handles uintptr
+	queries int
 	// queued has each stream's copies, which are nil once made, and recorded how many come before each event.
 	queued   map[driver.Stream][]func()
 	recorded map[driver.Event]place
@@ -147,11 +148,16 @@ func (g *fakeGPU) runUpTo(end place) {
 	}
 }
 
-func (g *fakeGPU) SyncEvent(e driver.Event) error {
+// QueryEvent usually says no, so that copies pile up.
+func (g *fakeGPU) QueryEvent(e driver.Event) (bool, error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
+	g.queries++
+	if g.fault != nil || g.queries%16 != 0 {
+		return false, g.fault
+	}
 	g.runUpTo(g.recorded[e])
-	return nil
+	return true, nil
 }
 
 func (g *fakeGPU) SyncStream(s driver.Stream) error {

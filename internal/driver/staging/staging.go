@@ -3,10 +3,9 @@
 // A copy engine cannot reach such memory, so the driver copies it through pinned memory with one CPU thread,
 // which is several times slower than the link. A staged copy does the same on many.
 //
-// Each of those threads, a stager, has a few pinned slots. The CPU works on one slot while the GPU has the
-// others. The stagers do not divide the copy in advance. Each takes the next chunk whenever it is free, so a
-// thread that the system holds up delays only the chunks that it has. The GPU's side is either the copy
-// engine (engine.go) or one running kernel (kernel.go), and whatever the kernel leaves, the engine finishes.
+// Each of those threads, a stager, works on one pinned slot while the GPU has others. The stagers do not divide the
+// copy in advance: each takes the next chunk whenever it is free. The GPU's side is either the copy engine (ring.go
+// and engine.go) or one running kernel (kernel.go and feeder.go), and whatever the kernel leaves, the engine finishes.
 package staging
 
 import (
@@ -31,26 +30,31 @@ type GPU interface {
 	QueryStream(driver.Stream) (done bool, err error)
 	NewEvent(timing, blocking bool) (driver.Event, error)
 	Record(driver.Event, driver.Stream) error
-	SyncEvent(driver.Event) error
+	QueryEvent(driver.Event) (done bool, err error)
 }
 
 // bytesPerStager is the least work for which one more stager is woken.
 const bytesPerStager = 1 << 20
 
-// Crew is one device's stagers. They outlive a copy, because pinning their slots costs more than copying
-// through them.
+// Crew is one device's stagers. They and their slots outlive a copy, because pinning the slots costs more
+// than copying through them.
 type Crew struct {
 	// connect makes the device's context current on a new thread, and returns that thread's GPU.
 	connect func() (GPU, error)
+	// ringRoom is the usual size of the copy engine's ring.
+	ringRoom int64
 	// working lets the crew make one copy at a time, and guards the fields below.
 	working sync.Mutex
 	stagers []*stager
+	slots   slotMemory
+	engine  copyEngine
 	kernel  runningKernel
 }
 
 // NewCrew starts no thread until there is a copy to make.
 func NewCrew(connect func() (GPU, error)) *Crew {
-	return &Crew{connect: connect, kernel: runningKernel{patience: usualPatience, lifetime: usualLifetime}}
+	kernel := runningKernel{patience: usualPatience, lifetime: usualLifetime}
+	return &Crew{connect: connect, ringRoom: usualRing, kernel: kernel}
 }
 
 // Copy returns when the data has arrived. The GPU and the NUMA node are those of the calling thread.
@@ -60,11 +64,23 @@ func (c *Crew) Copy(gpu GPU, node int, request driver.StagedCopy) (driver.Staged
 
 	request.Threads = cmp.Or(request.Threads, host.CopyingThreads())
 	stagers := c.hire(int(min(int64(request.Threads), request.Size/bytesPerStager+1)))
-	j := &job{StagedCopy: request, node: node}
+	request.Threads = len(stagers)
+	j := &job{StagedCopy: request, node: node, maySpin: len(stagers) < host.UsableCPUs()}
 	outcome := driver.Staged{Threads: len(stagers)}
 
+	// The ring is pinned now even for the kernel, since the engine must not wait for a busy device to take over.
+	shape := ringShapeFor(request, c.ringRoom)
+	needed := shape.bytes()
 	if request.Mover == op.ByKernel {
 		j.Slot = cmp.Or(request.Slot, kernelSlot)
+		needed = max(needed, int64(len(stagers))*kernelSlots*j.slotStride())
+	}
+	if err := c.slots.reserve(gpu, needed, node); err != nil {
+		return outcome, err
+	}
+	j.pinned = c.slots.address
+
+	if request.Mover == op.ByKernel {
 		var err error
 		outcome.Setback, err = c.kernel.move(gpu, stagers, j)
 		outcome.ByKernel = j.byKernel.Load()
@@ -75,8 +91,7 @@ func (c *Crew) Copy(gpu GPU, node int, request driver.StagedCopy) (driver.Staged
 	if !j.hasMore() {
 		return outcome, nil
 	}
-	j.Slot = cmp.Or(request.Slot, engineSlot(request.Up))
-	return outcome, onEach(stagers, j, (*stager).moveByEngine)
+	return outcome, c.engine.move(gpu, stagers, j, shape)
 }
 
 // hire returns some of the stagers, and starts more if there are too few.
@@ -95,17 +110,4 @@ func (c *Crew) Dismiss() {
 		close(s.tasks)
 	}
 	c.stagers = nil
-}
-
-// onEach has some stagers work on a job. All have finished with its memory when this returns, even after an error.
-func onEach(stagers []*stager, j *job, work func(*stager, *job) error) error {
-	results := make(chan error, len(stagers))
-	for _, s := range stagers {
-		s.tasks <- task{job: j, work: work, results: results}
-	}
-	var firstErr error
-	for range stagers {
-		firstErr = cmp.Or(firstErr, <-results)
-	}
-	return firstErr
 }

@@ -105,6 +105,22 @@ func TestAnySizeAndAlignmentArrives(t *testing.T) {
 	}
 }
 
+func TestTheRingIsUsedManyTimesOver(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 1))
+	trial := newTrial(t)
+	// With little room the ring has only two slots for each stager.
+	for _, room := range []int64{0, 100 << 10, mib} {
+		trial.crew.ringRoom = room
+		for range 12 {
+			c := trial.request(op.ByEngine, random.IntN(2) == 0, 1+random.Int64N(arena-300))
+			c.Device = c.Device.Add(random.Int64N(300))
+			c.Threads = 1 + random.IntN(4)
+			c.Slot = []int64{0, 4096, 40001}[random.IntN(3)]
+			trial.check(c)
+		}
+	}
+}
+
 func TestScatteredBlocksArePackedAndUnpacked(t *testing.T) {
 	trial := newTrial(t)
 	for _, width := range []int64{1, 1000, 16 << 10, mib + 7} {
@@ -143,6 +159,7 @@ func TestAnyRangeOfAFileArrives(t *testing.T) {
 	for name, direct := range map[string]bool{"cached": false, "direct": true} {
 		t.Run(name, func(t *testing.T) {
 			trial := newTrial(t)
+			trial.crew.ringRoom = mib
 			whole := fileOfNoise(t, size, direct)
 			for _, part := range [][2]int64{{0, size}, {4095, 2}, {4097, size - 4097}, {size - 1, 1}, {8, 2 * mib}} {
 				for i, mover := range bothMovers {
@@ -198,8 +215,8 @@ func TestTheEngineTakesOverWhileTheGPUIsFull(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 	}
-	// The signals and each thread's slots are pinned once. More would mean that slots were freed, which waits.
-	if trial.gpu.launches != 1 || trial.gpu.pins != 3 {
+	// The signals and the slots are pinned once. More would mean that slots were freed, which waits.
+	if trial.gpu.launches != 1 || trial.gpu.pins != 2 {
 		t.Errorf("there were %d launches and %d allocations", trial.gpu.launches, trial.gpu.pins)
 	}
 
@@ -247,6 +264,18 @@ func TestAFaultEndsTheWaitForAChunk(t *testing.T) {
 	slot.state.Store(serving)
 	if _, err := crew.kernel.await(gpu, slot); !errors.Is(err, gpu.fault) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFaultEndsACopyByTheEngine(t *testing.T) {
+	for _, up := range []bool{true, false} {
+		trial := newTrial(t)
+		trial.crew.ringRoom = 0
+		trial.gpu.fault = errors.New("the context is dead")
+		_, err := trial.crew.Copy(trial.gpu, host.AnyNode, trial.request(op.ByEngine, up, arena))
+		if !errors.Is(err, trial.gpu.fault) {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -34,6 +34,7 @@ void readStaged(u8 *dst, const std::string &path, size_t offset, size_t bytes, b
   StagedCopy copy{dst, bytes, how, [&](const Chunk &c) {
                     readRange(file, isDirect ? c.slot : c.slot + c.lead, offset + c.offset, c.bytes, isDirect);
                   }};
+  copy.isFromFile = true;
   if (isDirect) copy.leadAt = [=](size_t at) { return (offset + at) % pageBytes; };
   crew().run(copy);
 }

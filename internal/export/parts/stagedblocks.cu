@@ -43,8 +43,8 @@ void blocksByStaging(u8 *dst, u8 *src, Blocks blocks, Staging how, cudaStream_t 
                     for (size_t done = 0, size; done < c.bytes; done += size) {
                       const size_t block = (c.offset + done) / blocks.width, into = (c.offset + done) % blocks.width;
                       size = std::min(blocks.width - into, c.bytes - done);
-                      if (how.isUp()) memcpy(c.slot + c.lead + done, src + blocks.inSrc(block) + into, size);
-                      else memcpy(dst + blocks.inDst(block) + into, c.slot + c.lead + done, size);
+                      u8 *onHost = how.isUp() ? src + blocks.inSrc(block) : dst + blocks.inDst(block);
+                      copy.moveOnHost(c.slot + c.lead + done, onHost + into, size);
                     }
                   }};
   if (!how.isUp()) sortOnDevice(room.row, src);
