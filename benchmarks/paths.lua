@@ -1,5 +1,4 @@
--- Measures gpulab's own data paths, each beside what it replaces: memcpyStaged beside a pageable
--- and a pinned upload, and kernels.gather beside a loop of small copies.
+-- Measures a pinned upload, and kernels.gather beside the loop of small copies that it replaces.
 
 local SIZE = 256 * MiB
 local PIECES = 1000
@@ -9,7 +8,6 @@ local PIECE_SIZE = 4 * KiB
 local SLOTS_PER_PIECE = 8
 
 local pinned = alloc.pinned(SIZE):random(1)
-local pageable = alloc.pageable(SIZE):random(2)
 local onDevice = alloc.device(SIZE)
 local uploadStream = stream()
 
@@ -34,8 +32,6 @@ end
 -- The latency method uses the host's clock, so it includes the work that the CPU does.
 local results = benchEach({
   upload = function() memcpyAsync(onDevice, pinned, uploadStream) end,
-  pageable = function() memcpy(onDevice, pageable) end,
-  staged = function() memcpyStaged(onDevice, pageable) end,
   loop = uploadInLoop,
   gather = function() kernels.gather(allTargets, pinned, offsets, uploadStream) end,
 }, { method = "latency" })

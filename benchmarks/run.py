@@ -104,20 +104,6 @@ ROWS = [
         unit="s",
     ),
     Row(
-        title="`memcpyStaged`, 256 MiB up",
-        ours="staged",
-        peer="pageable `memcpy`",
-        theirs="pageable",
-        unit="GB/s",
-    ),
-    Row(
-        title="The same",
-        ours="staged",
-        peer="pinned",
-        theirs="upload",
-        unit="GB/s",
-    ),
-    Row(
         title="`kernels.gather`, 1,000 × 4 KiB",
         ours="gather",
         peer="a loop of copies",

@@ -64,8 +64,9 @@ local function twoKernels(between)
   kernels.hold(0, first)
 end
 
+-- native leaves Lua's own time out, which it cannot do where a host function is to run.
 local costs = benchEach({
-  ["nothing between"] = function() twoKernels() end,
+  ["nothing between"] = { function() twoKernels() end, native = true },
   ["an empty host function between"] = function() twoKernels(quick) end,
 }, { method = "latency", budget = 0.2 })
 report.table("Two short kernels in one stream", costs)

@@ -21,6 +21,10 @@ const (
 	memorySlot = 256 << 10
 	// fileSlot is larger, because a disk prefers fewer requests.
 	fileSlot = 1 << 20
+	// Fewer stagers than enoughToLead cannot get ahead of the engine, which then reads each slot as soon as it is
+	// full. A long upload of theirs has slots that are larger than a core's cache.
+	enoughToLead = 8
+	largeSlot    = 4 << 20
 )
 
 // ringShape is the size of a ring's slots, and their count.
@@ -31,6 +35,8 @@ func ringShapeFor(request driver.StagedCopy, room int64) ringShape {
 	slot := wholePages(request.Slot)
 	switch {
 	case slot > 0:
+	case request.Up && request.Threads < enoughToLead && request.Size > usualRing:
+		slot = largeSlot
 	case request.File != nil:
 		slot = fileSlot
 	default:

@@ -7,8 +7,12 @@
 struct RingShape {
   size_t slot, slots;
   RingShape(const StagedCopy &copy) {
-    slot = copy.how.slot ? wholePages(copy.how.slot) : copy.isFromFile ? 1 << 20 : 256 << 10;
-    slots = std::max((32 << 20) / slot, 2 * copy.how.threads);
+    const size_t usualRing = 32 << 20;
+    slot = copy.isFromFile ? 1 << 20 : 256 << 10;
+    // A few stagers cannot get ahead of the engine, so a long upload of theirs has slots larger than a core's cache.
+    if (copy.how.isUp() && copy.how.threads < 8 && copy.bytes > usualRing) slot = 4 << 20;
+    if (copy.how.slot) slot = wholePages(copy.how.slot);
+    slots = std::max(usualRing / slot, 2 * copy.how.threads);
   }
 };
 
