@@ -2,7 +2,6 @@ package bindings_test
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"strings"
 	"testing"
@@ -49,6 +48,8 @@ var verdictsOnH200 = map[string]string{
 	"is-async-really-async":  "fddffh",
 	"item-in-a-loop":         "hf",
 	"kernel-vs-copy-engine":  "h",
+	"kv-cache":               "h",
+	"load-weights":           "h",
 	"malloc-in-kernel":       "f",
 	"managed-pages":          "hffff",
 	"managed-prefetch":       "h",
@@ -78,19 +79,11 @@ var verdictsOnH200 = map[string]string{
 	"zero-copy-vs-copy":      "ffhf",
 }
 
-// verdictsNotYetOnACard has those of the experiments that have run only on the simulator.
-var verdictsNotYetOnACard = map[string]string{
-	"kv-cache":     "h",
-	"load-weights": "h",
-}
-
 func TestLibraryOnASmallSimulatedCard(t *testing.T) {
-	verdicts := maps.Clone(verdictsOnH200)
-	maps.Copy(verdicts, verdictsNotYetOnACard)
-	if got := len(library.Names()); got != len(verdicts) {
+	if got := len(library.Names()); got != len(verdictsOnH200) {
 		t.Errorf("there are %d experiments", got)
 	}
-	for name, want := range verdicts {
+	for name, want := range verdictsOnH200 {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, setup{profile: `{"memory": 3900000000}`})
 			if got := r.experiment(t, name); got != want {
