@@ -27,7 +27,8 @@ func WhileNamed(file *os.File, use func() error) error {
 		err = os.Symlink(descriptor, name)
 	}
 	if err != nil {
-		return fmt.Errorf("%w: a temporary file could not be given a name (%w); use a file of your own", ErrUnsupported, err)
+		return fmt.Errorf("%w: a temporary file could not be given a name (%w); use a file of your own",
+			ErrUnsupported, err)
 	}
 	// A link that could not be removed takes no room.
 	defer func() { _ = os.Remove(name) }()
