@@ -115,6 +115,7 @@ end
 ---@param count integer
 ---@param width integer
 ---@param grid integer It limits the kernel, for the sake of another one.
+---@return table<string, function> byKernel These move the blocks with and without that limit.
 local function measureBlocks(title, dst, src, count, width, grid)
   local to, from = scatter(count, width), scatter(count, width)
   local function kernel() memcpyBlocks(dst, to, src, from, width, transfers) end
@@ -139,15 +140,23 @@ local function measureBlocks(title, dst, src, count, width, grid)
     ["from Lua"] = { kernel, native = false },
     ["one copy"] = function() memcpyAsync(dst, src, count * width, transfers) end,
   }, { method = "latency", native = true })
+  return { kernel = kernel, limited = limited }
+end
+
+---@param title string
+---@param moves table<string, function>
+local function measureTails(title, moves)
   recordTail(title .. ", tail alone")
   -- A graph is launched quickly enough to keep the link busy, however many blocks it moves.
-  for name, move in pairs { kernel = kernel, limited = limited } do
+  for name, move in pairs(moves) do
     local graph = capture(transfers, move)
     recordTail(title .. ", tail with " .. name, function() graph:launch(transfers) end)
   end
 end
 
 local onHost, onDevice = alloc.pinned(64 * MiB), alloc.device(64 * MiB)
-measureBlocks("blocks up", onDevice, onHost, 2048, 16 * KiB, p.upGrid)
-measureBlocks("blocks down", onHost, onDevice, 2048, 16 * KiB, p.downGrid)
+local uploads = measureBlocks("blocks up", onDevice, onHost, 2048, 16 * KiB, p.upGrid)
+measureTails("blocks up", uploads)
+local downloads = measureBlocks("blocks down", onHost, onDevice, 2048, 16 * KiB, p.downGrid)
+measureTails("blocks down", downloads)
 measureBlocks("small blocks up", onDevice, onHost, 1000, 4 * KiB, p.upGrid)

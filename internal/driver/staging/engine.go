@@ -36,6 +36,7 @@ func (e *copyEngine) move(gpu GPU, stagers []*stager, j *job, shape ringShape) e
 	}
 	r := newRing(j, shape, e.nextSlot)
 	e.nextSlot = r.slotOf(r.chunks)
+	j.fillsPastCaches = j.Size-r.start <= shape.bytes()
 	results := handOut(stagers, j, r.serve)
 	d := dispatcher{copyEngine: e, ring: r, gpu: gpu}
 	err := d.run()
@@ -85,6 +86,7 @@ func (d *dispatcher) run() error {
 		if err := d.noteFinishedCopy(); err != nil {
 			return err
 		}
+		d.noteStagedChunks()
 		length := d.nextRun()
 		if length == 0 {
 			d.job.pause()
@@ -109,28 +111,46 @@ func (d *dispatcher) noteFinishedCopy() error {
 	return err
 }
 
+// noteStagedChunks passes over the chunks that the stagers have finished, as far as they have left no gap.
+func (d *dispatcher) noteStagedChunks() {
+	for d.doneByCPU[d.slotOf(d.staged)].Load() == d.staged+1 {
+		d.staged++
+	}
+}
+
 // nextRun says how many chunks to queue now, which may be none.
 func (d *dispatcher) nextRun() int64 {
 	if d.copiesQueued-d.copiesDone == mostQueued {
 		return 0
 	}
-	for d.doneByCPU[d.slotOf(d.staged)].Load() == d.staged+1 {
-		d.staged++
-	}
-	left := d.chunks - d.queued
-	beforeRingEnds := d.slots - d.slotOf(d.queued)
-	longest := min(left, beforeRingEnds, max(d.slots/runsInRing, 1))
-	ready := d.staged - d.queued
-	if !d.job.Up {
-		longest = min(longest, max(left/partOfRest, shortestRun/d.slot, 1))
-		ready += d.slots
-	}
+	ready := d.readyChunks()
+	longest := d.longestRun()
 	// While the engine has more to do than is ready, the run can be left to grow.
 	withEngine := d.queued - d.doneByEngine.Load()
 	if ready < min(longest, withEngine) {
 		return 0
 	}
 	return min(ready, longest)
+}
+
+// readyChunks counts the next chunks whose slots the engine may have.
+func (d *dispatcher) readyChunks() int64 {
+	if d.job.Up {
+		return d.staged - d.queued
+	}
+	// A download may use every slot but those of the chunks that have been queued and not yet taken out.
+	return d.slots - (d.queued - d.staged)
+}
+
+// longestRun is the most chunks that the next copy may move.
+func (d *dispatcher) longestRun() int64 {
+	left := d.chunks - d.queued
+	beforeRingEnds := d.slots - d.slotOf(d.queued)
+	longest := min(left, beforeRingEnds, max(d.slots/runsInRing, 1))
+	if d.job.Up {
+		return longest
+	}
+	return min(longest, max(left/partOfRest, shortestRun/d.slot, 1))
 }
 
 func (d *dispatcher) queue(length int64) error {

@@ -1,6 +1,6 @@
 package staging
 
-// This file cuts a copy into chunks, and moves each between its slot and its place on the host.
+// This file has what both movers know of a copy, and moves a chunk between its slot and its place on the host.
 
 import (
 	"sync/atomic"
@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// leastChunk keeps the cost of signalling the kernel small beside that of copying a chunk.
-	leastChunk = 128 << 10
 	// chunkAlignment is a page of the system's.
 	chunkAlignment = 4096
 	// lineBytes is a line of the GPU's caches.
@@ -56,35 +54,6 @@ func wholePages(size int64) int64 {
 	return (size + chunkAlignment - 1) / chunkAlignment * chunkAlignment
 }
 
-// slotStride is the distance between the kernel's slots. A chunk need not start at the start of its slot.
-func (j *job) slotStride() int64 { return wholePages(j.Slot) + host.DirectSlack }
-
-// take hands out the next part of the copy, for a free slot of the kernel. Its size is 0 once there is none.
-func (j *job) take(slot driver.Ptr) chunk {
-	for {
-		offset := j.taken.Load()
-		size := j.chunkSizeAt(offset)
-		if j.taken.CompareAndSwap(offset, offset+size) {
-			return chunk{offset: offset, size: size, slot: slot, pinned: slot.Add(j.leadAt(offset))}
-		}
-	}
-}
-
-// chunkSizeAt chooses the size of a chunk. Large chunks need fewer signals, but the
-// link is idle while the CPU fills the first ones of an upload, or empties the last ones of a
-// download. Chunks are therefore small at that edge of the copy, and grow with their distance from
-// it.
-func (j *job) chunkSizeAt(offset int64) int64 {
-	left := j.Size - offset
-	fromIdleEdge := left
-	if j.Up {
-		fromIdleEdge = offset
-	}
-	share := fromIdleEdge / int64(j.Threads*kernelSlots)
-	share -= share % chunkAlignment
-	return min(max(share, leastChunk), j.Slot, left)
-}
-
 // leadAt says how far into its slot a chunk starts. A kernel can move wide words only between addresses
 // that are aligned alike, but a direct read leaves no choice.
 func (j *job) leadAt(offset int64) int64 {
@@ -114,7 +83,7 @@ func (j *job) beforeGPU(c chunk) error {
 	case j.File != nil:
 		return j.File.Part(c.offset, c.size).Read(c.pinned.Bytes(c.size))
 	}
-	j.eachHostRange(c, func(inSlot, onHost []byte) { j.fill(inSlot, onHost) })
+	j.eachHostRange(c, j.fill)
 	return nil
 }
 

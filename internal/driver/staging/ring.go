@@ -68,7 +68,6 @@ type ring struct {
 
 func newRing(j *job, shape ringShape, firstSlot int64) *ring {
 	r := &ring{ringShape: shape, job: j, start: j.taken.Load(), firstSlot: firstSlot}
-	j.fillsPastCaches = j.Size-r.start <= shape.bytes()
 	r.lead = j.leadAt(r.start)
 	r.chunks = (r.lead + j.Size - r.start + r.slot - 1) / r.slot
 	r.doneByCPU = make([]atomic.Int64, r.slots)

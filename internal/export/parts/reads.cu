@@ -5,7 +5,7 @@ enum : bool { throughCache, direct };
 // Reads a range to `buffer`. A direct read takes whole pages, so the range then starts offset % pageBytes into it.
 void readRange(const OpenFile &file, u8 *buffer, size_t offset, size_t bytes, bool isDirect) {
   const size_t lead = isDirect ? offset % pageBytes : 0, needed = lead + bytes;
-  const size_t asked = isDirect ? (needed + pageBytes - 1) / pageBytes * pageBytes : needed;
+  const size_t asked = isDirect ? wholePages(needed) : needed;
   for (size_t got = 0; got < needed;) {
     const ssize_t count = pread(file.descriptor, buffer + got, asked - got, offset - lead + got);
     if (count == 0) errno = ENODATA;
