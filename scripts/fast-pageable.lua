@@ -24,20 +24,21 @@ local function registerAndCopy()
   pageable:unregister()
 end
 
+-- A kernel can pull the data in place of the copy engine. This says why, if it ever did not.
+local whyNotByKernel = nil
+local function stageByKernel()
+  whyNotByKernel = memcpyStaged(onDevice, pageable, { mover = "kernel" }).reason or whyNotByKernel
+end
+
 local ways = {
   ["memcpy"] = function() memcpy(onDevice, pageable) end,
   ["register, copy, unregister"] = registerAndCopy,
   ["staged, 1 thread"] = function() memcpyStaged(onDevice, pageable, { threads = 1 }) end,
   ["staged, 4 threads"] = function() memcpyStaged(onDevice, pageable, { threads = 4 }) end,
   ["staged"] = function() memcpyStaged(onDevice, pageable) end,
+  ["staged, by a kernel"] = stageByKernel,
   ["already pinned"] = function() memcpy(onDevice, pinned) end,
 }
-
--- A running kernel can pull the data in place of the copy engine, unless its launch holds the CPU.
-local BY_KERNEL = "staged, by a kernel"
-if not device.launchesBlock then
-  ways[BY_KERNEL] = function() memcpyStaged(onDevice, pageable, { mover = "kernel" }) end
-end
 
 -- Much of this work is the CPU's. The latency method sees it, since it uses the host's clock.
 local results = benchEach(ways, { method = "latency", budget = BUDGET })
@@ -65,10 +66,11 @@ elseif stagingWins == false then
   lead = "Staging pageable data through pinned buffers gains little or nothing here."
 end
 
-local aboutKernel = ""
-if ways[BY_KERNEL] ~= nil then
-  aboutKernel = string.format('With mover = "kernel", which takes multiprocessors, it runs at %s.',
-    units.rate(results[BY_KERNEL].rate))
+local aboutKernel = string.format('Staging with mover = "kernel" runs at %s.',
+  units.rate(results["staged, by a kernel"].rate))
+if whyNotByKernel ~= nil then
+  aboutKernel = string.format("Staging by a kernel fell back on the copy engine: %s.",
+    whyNotByKernel)
 end
 
 answer([[%s For %s, staging (gpulab's memcpyStaged) runs at %s and is %s plain cudaMemcpy. %s

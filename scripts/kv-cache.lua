@@ -56,7 +56,8 @@ local ways = {
 -- A kernel's writes across the link hold other kernels up so much that even two blocks can be many.
 if p.grid > 1 then
   local smallest = { way = "kernel", grid = 1 }
-  table.insert(ways, { name = "kernel with grid 1", clock = "host", options = smallest })
+  table.insert(ways,
+    { name = "kernel with grid 1", clock = "host", options = smallest, isExtra = true })
 end
 table.insert(ways, { name = "staging", clock = "gpu", options = { way = "staging" } })
 
@@ -244,6 +245,8 @@ local function leastDisturbing(setting, best, close)
 end
 
 local rows = {}
+-- Stored results are compared by the numbers of the first table's rows, so no others go into it.
+local extraRows = {}
 local winners = {}
 local curves = { up = {}, down = {} }
 for _, setting in ipairs(settings) do
@@ -251,7 +254,12 @@ for _, setting in ipairs(settings) do
     local result = setting.results[way.name]
     local share = 100 * result:against(setting.results[ONE_COPY]).speedup
     local tail = setting.tails[way.name]
-    table.insert(rows, { setting.direction, setting.width, way.name, result, share, tail })
+    local row = { setting.direction, setting.width, way.name, result, share, tail }
+    if way.isExtra then
+      table.insert(extraRows, row)
+    else
+      table.insert(rows, row)
+    end
 
     local series = curves[setting.direction]
     series[way.name] = series[way.name] or {} -- a or b gives b if a is nil.
@@ -265,10 +273,14 @@ for _, setting in ipairs(settings) do
     { setting.direction, setting.width, best, table.concat(close, "; "), setting.gentlest })
 end
 
+local columns = { "direction", "block [B]", "way", "rate [B/s]", "of one copy [%]", "tail [×]" }
 report.table(
   string.format("Moving %s in blocks (tail: another kernel's 99th percentile, over that alone)",
     units.bytes(p.size)),
-  { "direction", "block [B]", "way", "rate [B/s]", "of one copy [%]", "tail [×]" }, rows)
+  columns, rows)
+if #extraRows > 0 then
+  report.table("The same, with the smallest grid", columns, extraRows)
+end
 report.table(string.format("The winners (gentle: with a tail under %.2f×)", GENTLE),
   { "direction", "block [B]", "fastest", "not clearly slower", "fastest gentle way" }, winners)
 for _, direction in ipairs(directions) do
@@ -323,11 +335,11 @@ if loadRanOut then
   table.insert(caveats, "Some transfers by a kernel ran out meanwhile, so their tails may be low.")
 end
 
-answer([[For speed alone, upload by %s; download by %s. Where ways were about as fast, that is the
-  one that delayed another kernel least. Beside a running kernel, use the fastest way that kept its
-  99th percentile under %.2f times what it was alone. For uploads that was %s; for downloads, %s.
-  Alone, that percentile was %s before the runs and %s after, so take smaller differences for
-  noise. %s]],
+answer([[For speed alone, upload by %s; download by %s. Of the ways that were not clearly slower
+  than the fastest, those delayed another kernel least. Beside a running kernel, use the fastest way
+  that kept its 99th percentile under %.2f times what it was alone. For uploads that was %s; for
+  downloads, %s. Alone, that percentile was %s before the runs and %s after, so take smaller
+  differences for noise. %s]],
   bySize("up", "advised"), bySize("down", "advised"), GENTLE,
   bySize("up", "gentlest"), bySize("down", "gentlest"),
   units.time(aloneBefore.host), units.time(aloneAfter.host), table.concat(caveats, " "))
